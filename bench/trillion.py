@@ -77,8 +77,9 @@ def rows_of_one_run(dataset: Regular, random: Random) -> Command:
     return Command(words, ["run,event", *(f"{run},{event}" for event in BUSY)])
 
 
-def pick(dataset: Regular, random: Random, count: int) -> Command:
-    ids = sorted({(random.randint(1, dataset.runs), random.randint(1, EVENTS_IN_RUN)) for _ in range(count)})
+def pick(dataset: Regular, random: Random, count: int, runs: int) -> Command:
+    chosen = random.sample(range(1, dataset.runs + 1), min(runs, dataset.runs))
+    ids = sorted({(chosen[i % len(chosen)], random.randint(1, EVENTS_IN_RUN)) for i in range(count)})
     listed = emptied("pick") / "ids.txt"
     listed.write_text("".join(f"{run}:{event}\n" for run, event in ids))
     words = ("pick", dataset.path(), "--list", listed, "--columns", "run,event,nch", "--format", "csv")
@@ -126,8 +127,11 @@ def run(random: Random) -> None:
         "Count all events": count_of_all,
         "A cut on one run": cut_on_one_run,
         "Its rows": rows_of_one_run,
-        "Pick 10 ids with runs": lambda dataset, random: pick(dataset, random, 10),
-        "Pick 1,000": lambda dataset, random: pick(dataset, random, 1000),
+        "Pick 10 ids with runs": lambda dataset, random: pick(dataset, random, 10, 10),
+        "Pick 1,000 ids from 25 runs": lambda dataset, random: pick(dataset, random, 1000, 25),
+        "The same from as many runs as there are, up to 1,000": lambda dataset, random: pick(
+            dataset, random, 1000, 1000
+        ),
     }
     heaps = []
     for work, make in commands.items():

@@ -109,7 +109,7 @@ DatasetInfo Dataset::info() const {
                    .ids = manifest.settings.ids,
                    .profile = manifest.settings.profile.name};
   info.plugins = state_->plugins();
-  info.index_bytes = snapshot.count_segments().second;
+  info.index_bytes = snapshot.index_bytes();
   std::vector levels(manifest.columns.size(), tag_index::TagLevel::kValues);
   for (std::size_t i = 0; i < manifest.columns.size(); ++i) {
     tag_index::TagLevel& least = levels[i];

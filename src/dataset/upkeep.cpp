@@ -13,9 +13,9 @@ CompactReport compact(const std::string& dataset, const RunOptions& run) {
   const std::shared_ptr<storage::Store> store = tag_index::open_existing(dataset);
   const tag_index::Snapshot snapshot(store);
   const std::uint64_t version = ingest::merge_segments(store, snapshot, tag_index::kEverything, run);
-  const std::uint64_t before = snapshot.count_segments().first;
+  const std::uint64_t before = snapshot.count_segments();
   return {version, before,
-          version == snapshot.version() ? before : tag_index::Snapshot(store, version).count_segments().first};
+          version == snapshot.version() ? before : tag_index::Snapshot(store, version).count_segments()};
 }
 
 PruneReport prune(const std::string& dataset, std::uint64_t keep, const RunOptions& run) {

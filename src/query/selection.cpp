@@ -34,6 +34,10 @@ std::vector<expr::Expr> cuts_on_files(const tag_index::ScanPlan& plan) {
 /// An OR of no terms passes no event.
 tag_index::ScanPlan plan_of_nothing() { return {.on_tags = {.kind = tag_index::Term::Kind::kAny}}; }
 
+bool is_always_true(const tag_index::Term& term) {
+  return term.kind == tag_index::Term::Kind::kAll && !term.inverted && std::ranges::all_of(term.parts, is_always_true);
+}
+
 std::uint64_t total_of(const std::vector<std::uint64_t>& counts) { return std::reduce(counts.begin(), counts.end()); }
 
 }  // namespace
@@ -204,7 +208,24 @@ std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<tag_index:
   return counts;
 }
 
+std::optional<std::vector<std::uint64_t>> Selection::count_by_manifest() {
+  const auto passes_all = [](const tag_index::ScanPlan& plan) {
+    return is_always_true(plan.on_tags) && plan.ids == nullptr && !plan.last_on_tags && !plan.reads_files();
+  };
+  const auto is_decided = [&](const tag_index::ScanPlan& plan) {
+    return passes_all(plan) || !tag_index::may_match(plan.on_tags, {});
+  };
+  if (within_ != nullptr || !std::ranges::all_of(plans_, is_decided)) return std::nullopt;
+  std::vector<std::uint64_t> counts = snapshot_.events_by_schema(events_);
+  for (std::size_t schema = 0; schema < counts.size(); ++schema) {
+    if (!passes_all(plans_[schema])) counts[schema] = 0;
+    if (counts[schema] > 0) has_matches_[schema] = true;
+  }
+  return counts;
+}
+
 std::vector<std::uint64_t> Selection::count_by_schema() {
+  if (std::optional<std::vector<std::uint64_t>> counts = count_by_manifest()) return std::move(*counts);
   std::vector<std::uint64_t> counts = count_on_tags(candidate_ranges(false));
   run_on_files(
       candidate_ranges(true),

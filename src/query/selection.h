@@ -69,6 +69,8 @@ class Selection {
   [[nodiscard]] std::vector<std::string> all_term_digests() const;
   tag_index::Mask scan(tag_index::Scanner& scanner, const tag_index::Extent& extent, std::uint32_t block) const;
   void note(const expr::EvaluationIssues& issues);
+  /// Returns a count for each schema, if the cut passes all or none of the events of each, as one on labels does.
+  std::optional<std::vector<std::uint64_t>> count_by_manifest();
   /// Returns a count for each schema.
   std::vector<std::uint64_t> count_on_tags(const std::vector<tag_index::RowRange>& ranges);
   /// These two run the terms on tags, and give what passes in dataset order.

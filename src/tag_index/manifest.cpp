@@ -49,6 +49,14 @@ std::uint64_t blocks_of(const Extent& extent) {
   return blocks_for(extent.first_row + extent.rows) - extent.first_row / kBlockRows;
 }
 
+/// Divides a segment's size among its rows, so that the shares of all of them add up to it.
+std::uint64_t bytes_of_rows(const Extent& extent) {
+  const auto before = [&](std::uint64_t row) {
+    return extent.segment.size_bytes * row / std::max(extent.segment.rows, 1U);
+  };
+  return before(extent.first_row + extent.rows) - before(extent.first_row);
+}
+
 }  // namespace
 
 std::map<std::string, Schema> Manifest::whole_schemas() const {
@@ -144,7 +152,7 @@ FileRecord file_in(const TreeEntry& item) {
 TreeEntry extent_item(const Extent& extent, std::uint32_t schema_id) {
   const SegmentInfo& segment = extent.segment;
   return {{extent.first_file, extent.first_entry},
-          {1, extent.rows, blocks_of(extent), 0, 0, {schema_id}, segment.ids},
+          {1, extent.rows, blocks_of(extent), bytes_of_rows(extent), 0, {schema_id}, segment.ids},
           encode(StoredExtent{segment.name, segment.rows, segment.size_bytes, segment.filter_page, extent.first_row})};
 }
 

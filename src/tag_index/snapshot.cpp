@@ -230,13 +230,26 @@ const Extent& Snapshot::extent_of_slot(std::uint64_t slot) const {
   return kept_extent(*item.value().entry, item->place);
 }
 
-std::pair<std::uint64_t, std::uint64_t> Snapshot::count_segments() const {
+std::uint64_t Snapshot::count_segments() const {
   std::unordered_set<std::uint64_t> seen;
-  std::uint64_t bytes = 0;
-  for_each_extent([&](const Extent& extent) {
-    if (seen.insert(checksum(extent.segment.name)).second) bytes += extent.segment.size_bytes;
-  });
-  return {seen.size(), bytes};
+  for_each_extent([&](const Extent& extent) { seen.insert(checksum(extent.segment.name)); });
+  return seen.size();
+}
+
+std::vector<std::uint64_t> Snapshot::events_by_schema(EntryRange events) const {
+  std::vector<std::uint64_t> counts(manifest().schemas.size());
+  // A page is read only if its summary does not tell.
+  const auto needs_look = [&](const TreeEntry& entry, const TreePlace& place) {
+    const std::uint64_t begin = std::max(place.events, events.begin);
+    const std::uint64_t end = std::min(place.events + entry.summary.events, events.end);
+    if (begin >= end) return false;
+    if (entry.summary.schemas.size() != 1) return true;
+    counts[schema_with_id(entry.summary.schemas[0])] += end - begin;
+    return false;
+  };
+  extent_tree().walk(needs_look,
+                     [&](const TreeEntry&, const TreePlace&) { require(false, "an extent has no single schema"); });
+  return counts;
 }
 
 FileRecord Snapshot::decode_file(const TreeEntry& item) const {

@@ -60,6 +60,10 @@ class Snapshot {
   [[nodiscard]] std::uint64_t slots() const { return root().extents.summary.blocks; }
   /// Returns the total size of the files.
   [[nodiscard]] std::uint64_t source_bytes() const { return root().files.summary.bytes; }
+  /// Returns the size of the segments, without the share of their rows that is dead.
+  [[nodiscard]] std::uint64_t index_bytes() const { return root().extents.summary.bytes; }
+  /// Returns how many of `events` each row of Manifest::schemas has.
+  [[nodiscard]] std::vector<std::uint64_t> events_by_schema(EntryRange events) const;
   /// Returns the place in Manifest::schemas of the row with this SchemaRow::id.
   [[nodiscard]] std::uint32_t schema_with_id(std::uint32_t id) const;
 
@@ -88,8 +92,8 @@ class Snapshot {
   [[nodiscard]] std::uint64_t first_file_from(std::uint64_t position) const {
     return position == 0 ? 0 : file_at(position - 1).first + 1;
   }
-  /// Returns the number of segments that hold the events, and their size.
-  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> count_segments() const;
+  /// Returns the number of segments that hold the events.
+  [[nodiscard]] std::uint64_t count_segments() const;
 
   [[nodiscard]] std::shared_ptr<const Segment> segment(const SegmentInfo& info) const;
   /// Returns the files of all joins.
