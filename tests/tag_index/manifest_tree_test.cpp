@@ -255,7 +255,7 @@ TEST_F(ManifestTree, AscendingIdsTakeNoRoomAndAreAllFound) {
   Table table;
   table.scalar("run", Type::kInt32, runs).scalar("event", Type::kInt64, events);
   const Snapshot snapshot(store, add_tables(store, {&table, 1}, {.ids = {"run", "event"}}));
-  EXPECT_LT(snapshot.count_segments().second, 2 * kRows);
+  EXPECT_LT(snapshot.index_bytes(), 2 * kRows);
 
   std::vector<std::string> ids{"-2:-6", "-2:39995", "0:5", "7:0", "7:99999", "8:1"};
   std::vector<Position> expected;
@@ -284,7 +284,7 @@ TEST_F(ManifestTree, MergingAfterEachCommitLeavesFewSegmentsAndRewritesLittle) {
     }
   }
   const Snapshot snapshot(store);
-  EXPECT_LE(snapshot.count_segments().first, 20);
+  EXPECT_LE(snapshot.count_segments(), 20);
   EXPECT_LE(files_rewritten, 4 * 200);
   EXPECT_EQ(matches(snapshot, "n % 100 == 51"), (std::vector<Position>{{25, 1}, {75, 1}, {125, 1}, {175, 1}}));
 }
