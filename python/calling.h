@@ -42,14 +42,24 @@ inline RunOptions run_options_in(nb::handle settings) {
 }
 
 /// Runs `verb(run)` on a thread of its own, while this one lets Python handle signals, and calls `settings.poll` with
-/// the notices so far. If either raises, the verb is cancelled and waited for.
+/// the notices so far. It also keeps a progress bar up to date. If Python raises, the verb is cancelled and waited for.
 template <typename Verb>
 auto run_in_thread(nb::handle settings, const Verb& verb) {
   std::atomic<bool> cancel = false;
   std::mutex mutex;
   Names notices;
+  struct Progress {
+    std::string stage;
+    std::uint64_t done = 0;
+    std::uint64_t total = 0;
+  } progress;
+  const nb::object bar = settings.attr("progress_bar")();
   RunOptions run = run_options_in(settings);
   run.cancel = &cancel;
+  run.on_progress = [&](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+    const std::scoped_lock lock(mutex);
+    progress = {std::string(stage), done, total};
+  };
   run.on_notice = [&](std::string_view notice) {
     const std::scoped_lock lock(mutex);
     notices.emplace_back(notice);
@@ -61,21 +71,28 @@ auto run_in_thread(nb::handle settings, const Verb& verb) {
   try {
     for (bool is_done = false; !is_done;) {
       Names told;
+      Progress latest;
       {
         const nb::gil_scoped_release released;
         is_done = result.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
         const std::scoped_lock lock(mutex);
         told.swap(notices);
+        latest = progress;
       }
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
       settings.attr("poll")(list_of(told, text));
+      if (!is_done) bar.attr("show")(text(latest.stage), latest.done, latest.total);
     }
   } catch (...) {
     cancel = true;
-    const nb::gil_scoped_release released;
-    result.wait();
+    {
+      const nb::gil_scoped_release released;
+      result.wait();
+    }
+    bar.attr("close")();
     throw;
   }
+  bar.attr("close")();
   return result.get();
 }
 

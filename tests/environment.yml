@@ -14,6 +14,7 @@ dependencies:
   - python-duckdb=1.5.1
   - mplhep=1.1.2
   - pytest-xdist
+  - ipykernel=7.4.0
   - curl=8.23.0
   - seaweedfs=4.18
   - protobuf=6.33.5

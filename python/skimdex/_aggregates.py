@@ -14,7 +14,7 @@ from ._errors import BadRequest
 from ._handle import Handle
 from ._histogram import Answer, Histogram
 from ._inputs import Cut, FilePath, Names, Scope, listed, texts
-from ._results import Overlap, Tally
+from ._results import Groups, Overlap, Tally
 
 type Group = str | tuple[str, ...]
 type Bins = SupportsIndex | Iterable[float] | Iterable[SupportsIndex | Iterable[float]] | None
@@ -74,7 +74,7 @@ class Aggregates:
         if by is None:
             return convert(answer)
         groups = {tuple(group["labels"][name] for name in labels): convert(group) for group in answer["groups"]}
-        return (
+        return Groups(
             {key[0]: result for key, result in groups.items()} if isinstance(by, str) and len(labels) == 1 else groups
         )
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from . import _notebook
 from ._errors import BadRequest
 from ._histogram import Answer, Histogram
 from ._inputs import FilePath
-from ._results import Tally
+from ._results import Cutflow, Tally
 
 type Analysis = FilePath | Mapping[str, Any]
 
@@ -45,7 +46,7 @@ def text_and_path(analysis: Analysis) -> tuple[str, str]:
 
 def cutflow_of(answer: Answer) -> list[tuple[str, Tally]]:
     steps = zip(["all", *answer["cuts"]], [answer["all"], *answer["passed"]], strict=True)
-    return [(name, Tally(**tally)) for name, tally in steps]
+    return Cutflow((name, Tally(**tally)) for name, tally in steps)
 
 
 class Filled(Mapping[tuple[str, ...], Histogram]):
@@ -82,6 +83,11 @@ class Filled(Mapping[tuple[str, ...], Histogram]):
 
     def __repr__(self) -> str:
         return f"<skimdex.Filled with {len(self):,} histograms>"
+
+    def _repr_html_(self) -> str:
+        parts = enumerate(["Histograms", "Regions", "Variations", *self.by])
+        rows = [(name, ", ".join(dict.fromkeys(key[place] for key in self))) for place, name in parts]
+        return _notebook.table(f"{len(self):,} histograms", [], rows)
 
     def _matching(
         self, keys: list[tuple[str, ...]], wanted: dict[str, str | None], labels: dict[str, object]

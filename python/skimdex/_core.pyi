@@ -19,6 +19,7 @@ class Settings(Protocol):
     scheduler: str
 
     def poll(self, notices: list[str]) -> None: ...
+    def progress_bar(self) -> object: ...
 
 version: str
 

@@ -27,6 +27,7 @@ import distributed
 
 from . import _core
 from ._errors import Error
+from ._notebook import ProgressBar
 from ._run import Run
 
 NUMBER = struct.Struct("=Q")
@@ -45,6 +46,10 @@ class RunOnWorker(Run):
     def __init__(self, key: str) -> None:
         super().__init__()
         self.key, self.worker = key, distributed.get_worker()
+
+    def progress_bar(self) -> ProgressBar:
+        # A cluster's workers may be threads of the notebook's own process, where the client's call has the bar.
+        return ProgressBar(seconds_before=math.inf)
 
     def poll(self, notices: list[str]) -> None:
         task = self.worker.state.tasks.get(self.key)

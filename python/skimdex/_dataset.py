@@ -3,7 +3,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack, overload
 
-from . import _core
+from . import _core, _notebook
 from ._aggregates import Aggregates
 from ._analysis import Analysis, text_and_path
 from ._errors import BadRequest, warn
@@ -125,6 +125,16 @@ class Dataset(Aggregates):
 
     def __repr__(self) -> str:
         return f"<skimdex.Dataset {self._address!r} with {len(self):,} events of {self.tree}>"
+
+    def _repr_html_(self) -> str:
+        facts: list[tuple[str, object]] = [("Tree", self.tree), ("Events", f"{len(self):,}")]
+        if self.version > 0:
+            facts.append(("Version", self.version))
+        if self.skipped:
+            facts.append(("Skipped inputs", len(self.skipped)))
+        columns = self.columns
+        listing = _notebook.table("", ["Column", "Type"], columns.items())
+        return _notebook.table(self._address, [], facts) + _notebook.folded(f"{len(columns):,} columns", listing)
 
     @property
     def tree(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _notebook
 from ._errors import BadRequest
 from ._results import Tally
 
@@ -217,6 +218,12 @@ class Histogram:
         bins = " × ".join(str(len(axis)) for axis in self.axes)
         names = ", ".join(axis.name for axis in self.axes)
         return f"<skimdex.Histogram of {names} with {bins} bins and {self._entries.sum():,} entries>"
+
+    def _repr_html_(self) -> str:
+        from . import _plots
+
+        group = _plots.Group.of(self._answer())
+        return _notebook.picture(repr(self).strip("<>"), lambda ax: _plots.draw_alone(ax, group, False, {}))
 
     def plot(self, ax: Any = None, *, log: bool = False, **options: Any) -> Any:
         """Draws it into Matplotlib's axes `ax`, or the current ones, and returns them.

@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _notebook
+
 if TYPE_CHECKING:
     from . import _core
+
+MAX_SHOWN_GROUPS = 12
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,35 @@ class Tally:
     entries: int
     weight: float
     squared_weight: float
+
+
+class Cutflow(list[tuple[str, Tally]]):
+    """A (name, tally) for "all" events, and then for each step."""
+
+    def _repr_html_(self) -> str:
+        is_weighted = any(tally.weight != tally.entries for _, tally in self)
+        rows = [
+            (
+                name,
+                f"{tally.entries:,}",
+                *([f"{tally.weight:,.6g}"] if is_weighted else []),
+                _notebook.percent(tally.weight, previous.weight),
+                _notebook.percent(tally.weight, self[0][1].weight),
+            )
+            for (name, tally), (_, previous) in zip(self, self[:1] + self, strict=False)
+        ]
+        return _notebook.table("", ["Cut", "Events", *["Weighted"] * is_weighted, "Of previous", "Of all"], rows)
+
+
+class Groups(dict[Any, Any]):
+    """A result for each value of the labels of `by`."""
+
+    def _repr_html_(self) -> str | None:
+        if not all(hasattr(result, "_repr_html_") for result in self.values()):
+            return None
+        shown = list(self.items())[:MAX_SHOWN_GROUPS]
+        html = "".join(_notebook.heading(str(key)) + result._repr_html_() for key, result in shown)
+        return html + _notebook.heading(f"and {len(self) - len(shown):,} more") if len(self) > len(shown) else html
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ._errors import BadRequest, warn
 from ._inputs import Paths, texts
+from ._notebook import ProgressBar
 
 
 @dataclass
@@ -26,6 +27,10 @@ class Run:
         from ._dask import bridge_to
 
         return Run(threads, cache, libraries, bridge_to(scheduler))
+
+    def progress_bar(self) -> ProgressBar:
+        """The core takes one for each call."""
+        return ProgressBar()
 
     def poll(self, notices: list[str]) -> None:
         """Reports the notices. The core calls this many times a second during a verb, which an exception cancels."""

@@ -8,7 +8,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrow, _core, _root
+from . import _arrow, _core, _notebook, _root
 from ._aggregates import Aggregates
 from ._errors import BadRequest, warn
 from ._handle import Handle
@@ -44,6 +44,14 @@ class Selection(Aggregates):
     def __repr__(self) -> str:
         choice = repr(self._choice.text) if isinstance(self._choice, Cut) else f"{len(self._choice)} ids"
         return f"<skimdex.Selection of {choice}>"
+
+    def _repr_html_(self) -> str:
+        choice = self._choice.text or "All events" if isinstance(self._choice, Cut) else f"{len(self._choice):,} ids"
+        share = _notebook.percent(len(self), self._handle.core.tree()[1])
+        return _notebook.table("", ["Selection", "Events", "Of all"], [(choice, f"{len(self):,}", share)])
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return [name for name, _ in self._handle.core.columns(self._handle.run)]
 
     def __getitem__(self, column: str) -> Array:
         """Returns one column, in the form of `arrays`."""

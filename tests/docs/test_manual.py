@@ -147,7 +147,7 @@ def test_each_help_has_an_example_that_runs(helps, workshop, tmp_path, skimdex, 
 
 def test_the_readmes_and_pythons_first_examples_run(workshop, tmp_path):
     shutil.copytree(workshop / "data", tmp_path / "data")
-    [commands] = [block for block in blocks("README.md", "sh") if block.startswith("skimdex ")]
+    commands = "".join(block for block in blocks("README.md", "sh") if block.startswith("skimdex "))
     run(["bash", "-e"], commands, tmp_path)
     (tmp_path / "dimuon.root").unlink()
     run([sys.executable], blocks("docs/python.md", "python")[0], tmp_path)
