@@ -20,13 +20,14 @@ class DaskQueue {
   DaskQueue(Executor& executor, const Plan& plan, bool uses_cache = true);
 
   template <typename Work>
-  void submit(const Work& work, Needs needs, std::function<void(typename Work::Answer)> on_answer) {
+  void submit(const Work& work, Needs needs, const std::function<void(typename Work::Answer)>& on_answer) {
     submit(encode(Work::kKind) + encode(work), std::move(needs), 0,
            [on_answer](std::string_view answer) { on_answer(decode<typename Work::Answer>(answer)); });
   }
   /// Submits work whose outputs stay on the cluster, and returns the first of them. `on_done` is called in its turn.
   template <typename Work>
-  Output submit_held(const Work& work, Needs needs, std::uint64_t outputs, std::function<void()> on_done = [] {}) {
+  Output submit_held(
+      const Work& work, Needs needs, std::uint64_t outputs, const std::function<void()>& on_done = [] {}) {
     return submit(encode(Work::kKind) + encode(work), std::move(needs), outputs,
                   [on_done](std::string_view) { on_done(); });
   }

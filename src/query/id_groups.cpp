@@ -156,7 +156,7 @@ std::vector<std::string> IdGroups::divide(int bits_used, int bits) {
 void IdGroups::add_piece(std::string_view piece) {
   with_width(words_in_record_, [&](auto width) {
     for (Record<width()> record{}; piece.size() >= sizeof record; piece.remove_prefix(sizeof record)) {
-      std::memcpy(record.data(), piece.data(), sizeof record);
+      piece.copy(reinterpret_cast<char*>(record.data()), sizeof record);
       store(record, hash_of(id_in(record)));
     }
   });

@@ -196,7 +196,8 @@ void PartsClaim::start_or_resume(const tag_index::Snapshot& snapshot) {
     }
     for (const std::string& name : records_->list(lists)) {
       if (name.starts_with(earlier.id))
-        std::ranges::move(read_record(*records_, lists + "/" + name).parts, std::back_inserter(earlier.parts));
+        std::ranges::move(read_record(*records_, fmt::format("{}/{}", lists, name)).parts,
+                          std::back_inserter(earlier.parts));
     }
     PartsFolder(job_, snapshot).remove(earlier.parts);
   }

@@ -86,7 +86,12 @@ class S3Store final : public Store {
   }
   S3Store(const S3Store&) = delete;
   S3Store& operator=(const S3Store&) = delete;
-  ~S3Store() override { blocks_->flush(); }
+  ~S3Store() override {
+    try {
+      blocks_->flush();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the blocks can be fetched again
+    }
+  }
 
   [[nodiscard]] const std::string& address() const override { return address_; }
   [[nodiscard]] bool is_local() const override { return false; }

@@ -158,10 +158,12 @@ def test_cheap_requests_pass_any_number_of_costly_ones(serve, folder, kind, data
 def test_requests_that_are_preempted_give_whole_answers(skimdex, serve, folder):
     server = serve(folder, "--threads", 1)
     # Each takes longer than a trial, and writes rows all the while.
-    cut, column = "Entry$ < 30000", f"int({'+'.join(['sin(met) * 0'] * 400)}) + Entry$"
+    column = f"int({'+'.join(['sin(met) * 0'] * 400)}) + Entry$"
     expected = [str(entry) for entry in range(30_000)]
 
     def ask(number):
+        # Equal requests would share their work.
+        cut = f"Entry$ < 30000 && met > -{1 + number}"
         if number % 2:
             return skimdex("select", f"{server.url}/d", cut, "--columns", column, "--format", "csv").stdout
         return server.get("d/select", cut=cut, columns=column, format="csv").body.decode()

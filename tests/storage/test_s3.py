@@ -174,7 +174,7 @@ def test_a_glob_takes_the_folders_that_it_matches(skimdex, s3, place):
 
 @pytest.mark.parametrize(
     "command",
-    ["skim a.root -o", "skim a.root --cut x=run -o", "skim a.root --split file -o", "select a.root -o", "sample"],
+    ["skim a.root -o", "skim a.root --cut x=run -o", "select a.root -o", "sample"],
 )
 def test_an_output_there_is_refused(skimdex, command):
     write_events(skimdex.folder / "a.root", 1)

@@ -30,6 +30,8 @@ COMMANDS = {
     "sample": "sample work --kind tags --events 10",
     **{f"pipeline to {name}": f"run {name}.yaml --force" for name in ("skim", "tree", "stream", "tally")},
 }
+# These start ROOT for each of their many steps.
+SLOW = {"parts", "parts by file", "new tags", "named cut", "pick", "pipeline to skim"}
 LAST_PROCESSORS = {
     "skim": {"write": "work/old.root", "branches": "met"},
     "tree": {"write": "work/new.root", "fields": "twice"},
@@ -77,7 +79,8 @@ def state_of(skimdex):
 
 @pytest.mark.parametrize(
     ("name", "file_system"),
-    [(name, "ordinary") for name in COMMANDS] + [("select", "afs"), ("select", "bare"), ("labels", "bare")],
+    [pytest.param(name, "ordinary", marks=[pytest.mark.slow] * (name in SLOW)) for name in COMMANDS]
+    + [("select", "afs"), ("select", "bare"), ("labels", "bare")],
 )
 def test_each_step_may_fail(prepared, name, file_system):
     skimdex = prepared

@@ -229,9 +229,9 @@ TEST_F(ManifestTree, APickByEventNumberOpensOnlyTheSegmentsThatMayHaveIt) {
   std::ranges::shuffle(blocks, std::mt19937_64(3));
   std::vector<Table> tables(40);
   for (std::size_t file = 0; file < tables.size(); ++file) {
-    std::vector<std::uint64_t> events;
-    for (std::size_t entry = 0; entry < 1000; ++entry)
-      events.push_back(1000 * blocks[100 * file + entry / 10] + entry % 10);
+    std::vector<std::uint64_t> events(1000);
+    for (std::size_t entry = 0; entry < events.size(); ++entry)
+      events[entry] = 1000 * blocks[100 * file + entry / 10] + entry % 10;
     tables[file].scalar("event", Type::kUInt64, events);
   }
   const Snapshot snapshot(store, add_tables(store, tables, {.ids = {"event"}}, {1000, 1e9}));
