@@ -80,9 +80,9 @@ def handing_out(_: Random) -> None:
             "Check": ("check", dataset),
         }
         costs = {name: cost(*arguments) for name, arguments in work.items()}
-        start = min(cost("count", dataset, "run == 0")[0] for _ in range(3))
+        start = cost("count", dataset, "run == 0")[0]
     require_equal(costs["A cut that reads every file"][1], output_of("skimdex", "count", folder, "ht > 100"), "cut")
     require_equal(output_of("skimdex", "count", skim[-1]), output_of("skimdex", "count", dataset, "met > 100"), "skim")
     for name, (seconds, _answer) in costs.items():
-        print_row(f"{name}: files handed out in a second", f"{sample.files / (seconds - start):,.0f}")
-    print_row("Starting Dask's client, which is not counted", duration(start))
+        print_row(name, f"{duration(seconds)}, or {sample.files / seconds:,.0f} files a second")
+    print_row("A command with no task, which only starts Dask's client", duration(start))
