@@ -377,14 +377,7 @@ Explanation Selection::explain() {
   std::ranges::copy_if(branches_to_read(), std::back_inserter(explanation.branches_to_read),
                        [&](const std::string& name) { return is_read(name) || !is_cached(name); });
 
-  std::vector<std::uint64_t> events_of_schema(plans_.size());
-  snapshot_.extent_tree().walk(
-      [&](const tag_index::TreeEntry& entry, const tag_index::TreePlace&) {
-        const std::vector<std::uint32_t>& ids = entry.summary.schemas;
-        if (ids.size() == 1) events_of_schema[snapshot_.schema_with_id(ids[0])] += entry.summary.events;
-        return ids.size() > 1;
-      },
-      [](const tag_index::TreeEntry&, const tag_index::TreePlace&) {});
+  const std::vector<std::uint64_t> events_of_schema = snapshot_.events_by_schema(tag_index::kEverything);
   // Every plan has the same steps, or none where Cut::labels rules its files out.
   const auto model = std::ranges::find_if(plans_, [](const tag_index::ScanPlan& plan) { return !plan.steps.empty(); });
   for (std::size_t step = 0; model != plans_.end() && step < model->steps.size(); ++step) {
