@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.29...4.4)
-project(skimdex VERSION 0.1.0 LANGUAGES CXX)
+project(skimdex VERSION 0.2.0 LANGUAGES CXX)
 
 option(SKIMDEX_WITH_ROOT "Build the programs, whose worker reads and writes ROOT files" ON)
-option(SKIMDEX_WITH_TOOLKITS "Build the pipelines, rules, log counts and seismic tools" ON)
+option(SKIMDEX_WITH_TOOLKITS "Build the pipelines, rules, log counts, seismic tools and `skimdex mount`" ON)
 include(CMakeDependentOption)
 cmake_dependent_option(BUILD_TESTING "Build the tests" ON SKIMDEX_WITH_TOOLKITS OFF)
 

@@ -7,22 +7,23 @@ target_compile_definitions(commands PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}"
 target_compile_options(commands PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # The programs differ only in which commands they link, and which they hand over to another.
-if(SKIMDEX_WITH_TOOLKITS)
-  add_executable(skimdex hand_over/to_server.cpp hand_over/to_toolkits.cpp hand_over/to_seismic.cpp)
-  add_executable(skimdex-service service/server_commands.cpp service/pipeline_commands.cpp service/record_commands.cpp
-                 hand_over/to_seismic.cpp)
-  target_link_libraries(skimdex-service PRIVATE skimdex_rule_server skimdex_pipeline skimdex_logs)
-  add_executable(skimdex-seismic seismic/seismic_command.cpp hand_over/to_server.cpp hand_over/to_toolkits.cpp)
-  target_link_libraries(skimdex-seismic PRIVATE commands skimdex_seismic)
-  # This is only for the linter, which needs to know how the file is compiled.
-  add_library(without_toolkits OBJECT EXCLUDE_FROM_ALL hand_over/without_toolkits.cpp)
-  target_link_libraries(without_toolkits PRIVATE commands)
-else()
-  add_executable(skimdex hand_over/to_server.cpp hand_over/without_toolkits.cpp)
-  add_executable(skimdex-service service/server_commands.cpp hand_over/without_toolkits.cpp)
-endif()
+add_executable(skimdex)
 target_link_libraries(skimdex PRIVATE commands)
-target_link_libraries(skimdex-service PRIVATE commands skimdex_server skimdex_mount)
+
+add_library(server_commands OBJECT server/server_commands.cpp)
+target_link_libraries(server_commands PUBLIC commands skimdex_server)
+add_executable(skimdex-server)
+target_link_libraries(skimdex-server PRIVATE commands server_commands)
+
+if(SKIMDEX_WITH_TOOLKITS)
+  add_executable(skimdex-mount mount/mount_command.cpp)
+  target_link_libraries(skimdex-mount PRIVATE commands skimdex_mount)
+  add_executable(skimdex-toolkits toolkits/pipeline_commands.cpp toolkits/record_commands.cpp)
+  target_link_libraries(skimdex-toolkits PRIVATE commands server_commands skimdex_rule_server skimdex_pipeline
+                        skimdex_logs)
+  add_executable(skimdex-seismic seismic/seismic_command.cpp)
+  target_link_libraries(skimdex-seismic PRIVATE commands skimdex_seismic)
+endif()
 
 add_executable(skimdex-worker worker/main.cpp worker/dask_worker.cpp worker/fast_compression.cpp)
 target_include_directories(skimdex-worker PRIVATE .)

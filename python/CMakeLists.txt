@@ -30,4 +30,4 @@ foreach(file IN LISTS files)
   file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
 endforeach()
 
-install(FILES ${files} DESTINATION ${install_python}/skimdex)
+install(FILES ${files} DESTINATION ${install_python}/skimdex COMPONENT core)

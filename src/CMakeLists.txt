@@ -40,9 +40,6 @@ find_path(arrow_include arrow/c/abi.h REQUIRED)
 target_include_directories(skimdex_query SYSTEM PUBLIC ${arrow_include})
 find_path(curl_include curl/curl.h REQUIRED)
 target_include_directories(skimdex_cache SYSTEM PRIVATE ${curl_include} ${SQLite3_INCLUDE_DIRS})
-# Only this small file differs from one build folder to the next.
-set_source_files_properties(base/installed.cpp PROPERTIES COMPILE_DEFINITIONS
-                            SKIMDEX_BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 target_compile_definitions(skimdex_sources PRIVATE SKIMDEX_VERSION="${PROJECT_VERSION}"
                            SKIMDEX_PYTHON="${Python_EXECUTABLE}" SKIMDEX_PYTHON_FOLDER="${python_folder}")
 # Highway includes a kernel's file once for each vector target.
@@ -86,7 +83,6 @@ add_library(skimdex::skimdex ALIAS skimdex_api)
 if(SKIMDEX_WITH_ROOT)
   find_package(OpenSSL REQUIRED)
   find_package(ROOT REQUIRED COMPONENTS RIO Tree ROOTNTuple ROOTDataFrame)
-  pkg_check_modules(fuse REQUIRED IMPORTED_TARGET fuse3)
 
   skimdex_part(rootio skimdex_tasks skimdex_profile ROOT::RIO ROOT::Tree ROOT::ROOTNTuple libdeflate::libdeflate_shared
                ${CMAKE_DL_LIBS})
@@ -100,7 +96,6 @@ if(SKIMDEX_WITH_ROOT)
                     rootio/skim/write.cpp)
   set_source_files_properties(rootio/page_reader.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
   skimdex_part(server skimdex_answers skimdex_verbs OpenSSL::SSL)
-  skimdex_part(mount skimdex_dataset PkgConfig::fuse)
   # It alone includes httplib, which is slow to compile, and whose private hook for new connections it needs.
   set_source_files_properties(server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS
                               -fno-access-control)

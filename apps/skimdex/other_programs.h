@@ -1,6 +1,5 @@
-// The commands that `skimdex` hands over to `skimdex-service` or `skimdex-seismic`, whose libraries would slow the
-// start of every other command. Each program declares all commands, and links either their work or a stub of
-// apps/hand_over.
+// The commands that `skimdex` hands over to other programs. Their libraries would slow the start of every command, and
+// some of them are not part of the core's package.
 #pragma once
 
 #include "server/server.h"
@@ -29,7 +28,7 @@ Status run_token_list(const TokenRequest& request, Session& session);
 
 // The rest belongs to the toolkits.
 
-/// Returns what adds the toolkits' routes to a server, or null if they are not built.
+/// Returns what adds the toolkits' routes to a server, or null in a program without the toolkits.
 server::MakeExtension server_extension(const server::ServerOptions& options);
 
 struct PipelineRequest {

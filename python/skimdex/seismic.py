@@ -18,12 +18,17 @@ from typing import Any
 
 import numpy as np
 
-from . import _seismic
 from ._catalogs import picks_of, stations_of
 from ._errors import BadRequest
 from ._inputs import FilePath
 from ._run import Run
 from ._traces import sensors_of
+
+try:
+    from . import _seismic
+except ImportError as error:
+    error.add_note("The seismic toolkit is in the conda package skimdex, and not in skimdex-core.")
+    raise
 
 __all__ = ["detect", "locate", "tdoa", "velocity"]
 

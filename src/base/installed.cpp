@@ -23,15 +23,9 @@ std::string installed_file(const std::string& path) {
   static const char kHere = 0;
   const fs::path folder = folder_of_code(&kHere);
   std::error_code ignored;
-  for (const fs::path& near : {folder / fs::path(path).filename(), folder.parent_path() / path}) {
-    if (fs::exists(near, ignored)) return near;
-  }
+  if (const fs::path beside = folder / fs::path(path).filename(); fs::exists(beside, ignored)) return beside;
   // The Python module lies in lib/python3.x/site-packages/skimdex.
-  if (folder.filename() == "skimdex") {
-    const fs::path from_python = (folder / "../../../.." / path).lexically_normal();
-    if (fs::exists(from_python, ignored)) return from_python;
-  }
-  return SKIMDEX_BUILD_FOLDER "/" + path;
+  return (folder / (folder.filename() == "skimdex" ? "../../../.." : "..") / path).lexically_normal();
 }
 
 }  // namespace skimdex::inline base

@@ -1,6 +1,5 @@
-// The commands that run until they are stopped, and those on a server's tokens.
+// The command `serve`, and those on a server's tokens.
 #include "base/text.h"
-#include "mount/mount.h"
 #include "server/tokens.h"
 #include "skimdex/other_programs.h"
 
@@ -16,11 +15,6 @@ Status run_server(const server::ServerOptions& options, Session& session) {
   run.cache.ram_bytes = kRamCacheBytes;
   run.on_progress = nullptr;
   server::serve(options, run, server_extension(options));
-  return Status::kDone;
-}
-
-Status run_mount(const MountRequest& request, Session& session) {
-  mount::mount_datasets(request.url, request.folder, session.run);
   return Status::kDone;
 }
 
