@@ -89,8 +89,10 @@ std::vector<const expr::Expr*> SinkPass::expressions() const {
 }
 
 void SinkPass::run() {
-  const std::uint64_t length = columns_.empty() && steps_.empty() ? kEventsInCount : kBitsInSets / (steps_.size() + 1);
+  const bool only_counts = columns_.empty() && steps_.empty();
+  const std::uint64_t length = only_counts ? kEventsInCount : kBitsInSets / (steps_.size() + 1);
   query::Selection whole(snapshot_, plan_.cut, workers_, cache_, plan_.events);
+  if (only_counts && whole.is_counted_by_manifest()) return count(whole);
   const auto windows = whole.window_size() > length ? windows_of(whole, length) : std::vector<query::EventRange>();
   if (windows.size() <= 1) return run_on(whole);
   for (const query::EventRange& window : windows) {

@@ -40,6 +40,10 @@ bool is_always_true(const tag_index::Term& term) {
 
 std::uint64_t total_of(const std::vector<std::uint64_t>& counts) { return std::reduce(counts.begin(), counts.end()); }
 
+bool passes_all(const tag_index::ScanPlan& plan) {
+  return is_always_true(plan.on_tags) && plan.ids == nullptr && !plan.last_on_tags && !plan.reads_files();
+}
+
 }  // namespace
 
 /// The rows of a range that passed the terms on tags, as a bit mask for each block in which some did.
@@ -208,14 +212,14 @@ std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<tag_index:
   return counts;
 }
 
-std::optional<std::vector<std::uint64_t>> Selection::count_by_manifest() {
-  const auto passes_all = [](const tag_index::ScanPlan& plan) {
-    return is_always_true(plan.on_tags) && plan.ids == nullptr && !plan.last_on_tags && !plan.reads_files();
-  };
-  const auto is_decided = [&](const tag_index::ScanPlan& plan) {
+bool Selection::is_counted_by_manifest() const {
+  const auto is_decided = [](const tag_index::ScanPlan& plan) {
     return passes_all(plan) || !tag_index::may_match(plan.on_tags, {});
   };
-  if (within_ != nullptr || !std::ranges::all_of(plans_, is_decided)) return std::nullopt;
+  return within_ == nullptr && std::ranges::all_of(plans_, is_decided);
+}
+
+std::vector<std::uint64_t> Selection::count_by_manifest() {
   std::vector<std::uint64_t> counts = snapshot_.events_by_schema(events_);
   for (std::size_t schema = 0; schema < counts.size(); ++schema) {
     if (!passes_all(plans_[schema])) counts[schema] = 0;
@@ -225,7 +229,7 @@ std::optional<std::vector<std::uint64_t>> Selection::count_by_manifest() {
 }
 
 std::vector<std::uint64_t> Selection::count_by_schema() {
-  if (std::optional<std::vector<std::uint64_t>> counts = count_by_manifest()) return std::move(*counts);
+  if (is_counted_by_manifest()) return count_by_manifest();
   std::vector<std::uint64_t> counts = count_on_tags(candidate_ranges(false));
   run_on_files(
       candidate_ranges(true),

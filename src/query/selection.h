@@ -42,6 +42,10 @@ class Selection {
   /// Visits the extents whose ids and labels let some event pass, with the positions that it looks at there.
   void for_each_candidate(const std::function<void(const tag_index::Extent&, EventRange)>& visitor) const;
 
+  /// Whether the cut passes all or none of the events of each schema, as one on labels does. A count then reads only
+  /// the manifest's sums.
+  [[nodiscard]] bool is_counted_by_manifest() const;
+
   std::uint64_t count();
   std::vector<std::uint64_t> count_by_schema();
   /// Calls `visitor` in dataset order, on this thread.
@@ -69,9 +73,8 @@ class Selection {
   [[nodiscard]] std::vector<std::string> all_term_digests() const;
   tag_index::Mask scan(tag_index::Scanner& scanner, const tag_index::Extent& extent, std::uint32_t block) const;
   void note(const expr::EvaluationIssues& issues);
-  /// Returns a count for each schema, if the cut passes all or none of the events of each, as one on labels does.
-  std::optional<std::vector<std::uint64_t>> count_by_manifest();
-  /// Returns a count for each schema.
+  /// These two return a count for each schema.
+  std::vector<std::uint64_t> count_by_manifest();
   std::vector<std::uint64_t> count_on_tags(const std::vector<tag_index::RowRange>& ranges);
   /// These two run the terms on tags, and give what passes in dataset order.
   void scan_masks(const std::vector<tag_index::RowRange>& ranges, const MaskVisitor& visitor);
