@@ -9,9 +9,9 @@ from random import Random
 from bench.dask_cluster import Cluster
 from bench.data import DST, TAGS, Sample, emptied, indexed
 from bench.measure import Timed, Word, duration, output_of, print_row, repeated, require_equal
+from bench.scale import MANY_FILES
 
 TINY_FILES = Sample("tiny-files", "tags", 100_000, 1000)
-MANY_TINY_FILES = Sample("tiny-files-20000", "tags", 2_000_000, 20_000)
 
 
 def timings(options: list[Word], one_in_1000: str) -> dict[str, Timed[str]]:
@@ -63,7 +63,7 @@ def seconds_of_head(cluster: Cluster) -> float:
 
 def handing_out(_: Random) -> None:
     """More workers would not speed up the command or the scheduler, so their processor time bounds a farm's pace."""
-    sample, dataset = MANY_TINY_FILES, emptied("handing.skx")
+    sample, dataset = MANY_FILES, emptied("handing.skx")
     folder = sample.folder()
     with Cluster(emptied("dask"), 2) as cluster:
 

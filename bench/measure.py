@@ -69,6 +69,10 @@ def compare[T](work: str, ours: Timed[T], peer: str, theirs: Timed[T]) -> float:
     return theirs.seconds / ours.seconds
 
 
+def print_growth(work: str, large: float, small: float) -> None:
+    print_row(work, duration(large), "The smaller dataset", duration(small), large / small)
+
+
 def print_mean(ratios: list[float]) -> None:
     print_row("Geometric mean", ratio=statistics.geometric_mean(ratios))
 

@@ -7,11 +7,11 @@ from random import Random
 from bench.cuts import SIX_CUTS, count_command
 from bench.data import Sample, emptied, indexed, kept
 from bench.measure import (
-    duration,
     megabytes,
     opened,
     output_of,
     peak_memory,
+    print_growth,
     print_row,
     repeated,
     require_equal,
@@ -21,10 +21,6 @@ from bench.measure import (
 from bench.shapes import SMALL_FILES
 
 MANY_FILES = Sample("many-files", "tags", 10 * SMALL_FILES.events, 10 * SMALL_FILES.files)
-
-
-def print_growth(work: str, large: float, small: float) -> None:
-    print_row(work, duration(large), "A tenth of the data", duration(small), large / small)
 
 
 def compare_sizes(large: Path, small: Path, runs_in_small: int, random: Random) -> None:

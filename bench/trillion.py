@@ -19,6 +19,7 @@ from bench.measure import (
     megabytes,
     output_of,
     peak_memory,
+    print_growth,
     print_row,
     repeated,
     require_equal,
@@ -88,10 +89,6 @@ def pick(dataset: Regular, random: Random, count: int, runs: int) -> Command:
 
 def count_of_all(dataset: Regular, _: Random) -> Command:
     return Command(("count", dataset.path()), [str(dataset.runs * EVENTS_IN_RUN)])
-
-
-def print_growth(work: str, large: float, small: float) -> None:
-    print_row(work, duration(large), "10⁸ events", duration(small), large / small)
 
 
 def add_files(dataset: Regular) -> tuple[float, int]:

@@ -1,11 +1,15 @@
 #include "base/checksum.h"
 
 #include <fmt/compile.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <zlib-ng.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <random>
+#include <array>
+
+#include "base/fail.h"
 
 namespace skimdex::inline base {
 
@@ -35,8 +39,11 @@ std::string digest(std::string_view bytes) {
 }
 
 std::string unique_name() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+  // A std::random_device takes many times as long to start, and each task needs a name.
+  std::array<std::uint64_t, 2> bits{};
+  if (TEMP_FAILURE_RETRY(::syscall(SYS_getrandom, bits.data(), sizeof bits, 0)) < 0)
+    fail_errno("draw", "a random name");
+  return fmt::format(FMT_COMPILE("{:016x}{:016x}"), bits[0], bits[1]);
 }
 
 }  // namespace skimdex::inline base

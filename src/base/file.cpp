@@ -60,7 +60,8 @@ void write_all(const Descriptor& file, std::string_view bytes, std::string_view 
 std::size_t read_at(const Descriptor& file, std::uint64_t offset, std::span<char> into, std::string_view path) {
   std::size_t done = 0;
   for (ssize_t got = 1; got > 0 && done < into.size(); done += got) {
-    got = ::pread(file.number(), &into[done], into.size() - done, static_cast<off_t>(offset + done));
+    got =
+        TEMP_FAILURE_RETRY(::pread(file.number(), &into[done], into.size() - done, static_cast<off_t>(offset + done)));
     if (got < 0) fail_errno("read", path);
   }
   return done;

@@ -13,9 +13,9 @@ namespace skimdex::ingest {
 namespace {
 
 /// Returns whether the stored checksums of `source` can be read. Each damaged object adds one fault.
-bool check_checksums(const SourceRef& source, std::vector<SkippedFile>& faults) {
+bool check_checksums(const SourceRef& source, tag_index::StoredChecksums& stored, std::vector<SkippedFile>& faults) {
   try {
-    std::ignore = tag_index::BlockChecksums(source);
+    stored.of(source);
     return true;
   } catch (const Error& error) {
     if (sources::is_fatal_to_run(error)) throw;
@@ -76,7 +76,7 @@ class SourceChecker {
   void add(const SourceRef& source) {
     throw_if_cancelled(run_);
     tasks::IdentifyTask task{source.address, source};
-    if (check_checksums(source, faults_)) task.depth = depth_for(source);
+    if (check_checksums(source, checksums_, faults_)) task.depth = depth_for(source);
     (net::is_on_server(source.address) ? unverified_on_servers_ : unverified_local_) += source.content.empty() ? 1 : 0;
     const auto on_reply = [this, address = source.address, stamp = source.stamp](tasks::Reply&& reply) {
       const auto& file = std::get<tasks::IdentifyReply>(reply);
@@ -114,6 +114,7 @@ class SourceChecker {
   std::uint64_t files_;
   const RunOptions& run_;
   std::vector<SkippedFile>& faults_;
+  tag_index::StoredChecksums checksums_;
   std::uint64_t done_ = 0;
   std::uint64_t unverified_local_ = 0;
   std::uint64_t unverified_on_servers_ = 0;

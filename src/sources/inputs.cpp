@@ -90,7 +90,8 @@ void add_folder(const fs::path& folder, Inputs& inputs) {
       at.disable_recursion_pending();
       add_pack({at->path(), ""}, inputs);
     } else if (!at->is_directory(ignored) && (net::has_root_ending(name) || is_root_file(at->path()))) {
-      inputs.addresses.push_back(address_of(at->path()));
+      // The folder's own path has no links, so only a file that is a link needs resolving.
+      inputs.addresses.push_back(at->is_symlink(ignored) ? address_of(at->path()) : at->path().native());
     } else if (at->is_symlink(ignored) && at->is_directory(ignored)) {
       inputs.failures.push_back({at->path(), "a link to a folder is not followed; name it as an input"});
     } else if (!at->is_directory(ignored)) {

@@ -2,7 +2,6 @@
 
 #include "base/waiting.h"
 #include "tag_index/manifest.h"
-#include "tag_index/object.h"
 
 namespace skimdex::tag_index {
 namespace {
@@ -11,7 +10,23 @@ std::uint32_t block_checksum(std::span<const char> block) {
   return std::max<std::uint32_t>(static_cast<std::uint32_t>(checksum(bytes_of(block))), 1);
 }
 
+std::uint64_t blocks_in(const SourceRef& source) {
+  return (source.stamp.size_bytes + BlockChecksums::kBlockBytes - 1) / BlockChecksums::kBlockBytes;
+}
+
 }  // namespace
+
+std::span<const std::uint32_t> StoredChecksums::of(const SourceRef& source) {
+  const ChecksumLocation& place = source.checksums;
+  if (place.object.empty()) return {};
+  if (!object_ || place.object != place_.object || place.dataset != place_.dataset) {
+    object_.emplace(*storage::open_store(place.dataset), checksums_path(place.object), kChecksumsMagic);
+    place_ = place;
+  }
+  const auto stored = object_->array<std::uint32_t>({place.offset, place.size, place.checksum});
+  object_->require(stored.size() == blocks_in(source), "it has the checksums of another file");
+  return stored;
+}
 
 BlockChecksums::Mismatch::Mismatch(const std::string& address, std::uint64_t at)
     : Error(
@@ -22,15 +37,9 @@ BlockChecksums::Mismatch::Mismatch(const std::string& address, std::uint64_t at)
       block(at) {}
 
 BlockChecksums::BlockChecksums(const SourceRef& source)
-    : address_(source.address),
-      file_bytes_(source.stamp.size_bytes),
-      checksums_((file_bytes_ + kBlockBytes - 1) / kBlockBytes, 0) {
-  const ChecksumLocation& place = source.checksums;
-  if (place.object.empty()) return;
-  const ObjectReader object(*storage::open_store(place.dataset), checksums_path(place.object), kChecksumsMagic);
-  const auto stored = object.array<std::uint32_t>({place.offset, place.size, place.checksum});
-  object.require(stored.size() == checksums_.size(), "it has the checksums of another file");
-  std::ranges::copy(stored, checksums_.begin());
+    : address_(source.address), file_bytes_(source.stamp.size_bytes), checksums_(blocks_in(source), 0) {
+  StoredChecksums stored;
+  std::ranges::copy(stored.of(source), checksums_.begin());
 }
 
 void BlockChecksums::read_blocks(const Reader& reader, std::uint64_t first, std::span<char> bytes) {

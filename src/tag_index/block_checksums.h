@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/source.h"
-#include "storage/store.h"
+#include "tag_index/object.h"
 
 namespace skimdex::tag_index {
 
@@ -69,6 +69,18 @@ class BlockChecksums {
   /// The last block of which only a part was wanted. It is kept since neighbouring records often share a block.
   std::optional<std::uint64_t> held_block_;
   Buffer<char> held_bytes_;
+};
+
+/// Reads the checksums that datasets have stored. It keeps the last object open, since neighbouring files share one.
+class StoredChecksums {
+ public:
+  /// Returns the checksum of each block of `source`, or an empty span if none are stored. The span is valid until the
+  /// next call.
+  std::span<const std::uint32_t> of(const SourceRef& source);
+
+ private:
+  ChecksumLocation place_;
+  std::optional<ObjectReader> object_;
 };
 
 /// Stores the BlockChecksums::bytes() of some files in one new object of a dataset. Both maps are keyed by address.
