@@ -65,7 +65,12 @@ outputs:
     inherit: skimdex-build
     build:
       files:
-        include: ["**"]
+        include:
+          - bin/skimdex*
+          - include/skimdex/**
+          - lib/cmake/skimdex/**
+          - lib/libskimdex*
+          - lib/python*/site-packages/skimdex/**
         exclude:
           - bin/skimdex-mount
           - bin/skimdex-seismic
@@ -77,12 +82,10 @@ outputs:
     requirements:
       host:
         - python 3.14.8.*
-        - root_base 6.40.00.*
       run:
         - python
         - numpy >=2
         - matplotlib-base >=3.8
-        - ${{ pin_compatible('root_base', upper_bound='x.x.x') }}
       ignore_run_exports:
         by_name: [fftw, libabseil, libfuse3, libiconv, libprotobuf, libre2-11, mosquitto, re2]
     tests:

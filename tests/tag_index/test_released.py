@@ -11,9 +11,13 @@ RELEASES = sorted((ROOT / "tests/released").iterdir())
 RECORDS = [{"run": 1, "event": number, "x": number / 4, "hits": [number, 2], "name": "é"} for number in (1, 2, 3)]
 
 
-@pytest.fixture(params=RELEASES, ids=lambda path: path.name, autouse=True)
+def releases_with(name):
+    return [path.name for path in RELEASES if (path / name).exists()]
+
+
+@pytest.fixture(params=releases_with("d.skx"), autouse=True)
 def release(request, tmp_path):
-    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests/released" / request.param, tmp_path, dirs_exist_ok=True)
 
 
 def test_the_dataset_has_its_tags_ids_labels_and_versions(skimdex):
@@ -37,6 +41,33 @@ def test_the_dataset_takes_new_files_and_is_compacted(skimdex):
     assert after[:200] == before and len(after) == 250
 
 
+@pytest.mark.parametrize("release", releases_with("joined.skx"), indirect=True)
+def test_the_dataset_of_many_files_has_its_friend_join_definitions_and_sums(skimdex):
+    jets = [[], [], [50], [30, 60, 90]]
+    expected = [
+        {"event": 1000 * i + run, "top": run % 2 == 0, "ml.dnn": (1000 * i + run) / 8 if i % 2 else None}
+        | {"jets.pt": jets[i], "ht": sum(jets[i]), "xsec": 830, "sum_of_weights": 149 * 2.5}
+        for run in range(1, 151)
+        for i in range(4)
+        if run != 7
+    ]
+    columns = ("--columns", ",".join(expected[0]))
+    assert skimdex.rows("select", "joined.skx", *columns) == expected
+    assert skimdex.rows("pick", "joined.skx", "150:3150", *columns) == expected[-1:]
+    assert skimdex.rows("select", "joined.skx", "event == 3150", *columns) == expected[-1:]
+    assert skimdex.count("joined.skx@1", "run == 7") == 4
+    skimdex("compact", "joined.skx", "--prune", "--keep", 1)
+    assert skimdex.rows("select", "joined.skx", *columns) == expected
+
+
+@pytest.mark.parametrize("release", releases_with("live"), indirect=True)
+def test_the_journal_has_the_events_that_its_run_left(skimdex, tmp_path):
+    source = "{tcp: '127.0.0.1:0', state: live}"
+    (tmp_path / "p.yaml").write_text(f"{{source: {source}, processors: [{{limit: 2}}, {{write: out.jsonl}}]}}")
+    skimdex("run", "p.yaml")
+    assert list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())) == RECORDS[1:]
+
+
 def test_the_pack_has_its_files_and_takes_more(skimdex, tmp_path):
     skimdex("pack", "check", "p.pack")
     skimdex("pack", "add", "p.pack", "events.skxs")
@@ -53,6 +84,8 @@ def test_the_stream_has_its_events(skimdex, tmp_path):
 def test_the_rule_base_has_its_rules_firings_and_counts(serve):
     server = serve(".", "--rules", "rules.db")
     assert b"count: 2" in server.get("/api/v1/rules").body
-    assert [firing["message"] for firing in server.get("/api/v1/rules/firings").json()["firings"]] == ["at 2"]
-    fired = server.get("/api/v1/events", method="POST", body=json.dumps(RECORDS[0] | {"event": 4})).json()["firings"]
+    [stored] = server.get("/api/v1/rules/firings").json()["firings"]
+    assert stored["message"] == "at 2"
+    event = RECORDS[0] | {"event": 4, "time": stored["time"]}
+    fired = server.get("/api/v1/events", method="POST", body=json.dumps(event)).json()["firings"]
     assert [firing["message"] for firing in fired] == ["at 4"]
