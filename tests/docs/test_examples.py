@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import uproot
-from conftest import BIN, Program
+from conftest import BIN, ROOT, Program
 from storage_servers import JUDGES, TOOLS, Authority, Web, Xrootd
 from test_manual import blocks
 
@@ -72,11 +72,49 @@ def reader(skimdex, generated, tmp_path):
 
 
 def test_sample_commands_and_cache(reader, skimdex, tmp_path):
-    reader.shell("commands")
+    assert int(reader.shell("commands").split("event,MET_pt")[0].split()[-1]) == skimdex.count("data", "nJet >= 4")
+    reader.shell("commands", 1)
     reader.shell("cache")
     assert reader.events_in("tight.root") == skimdex.count("data", "nMuon >= 2 && Muon_pt[0] > 40") > 0
     shutil.rmtree(tmp_path / "data")
     assert int(reader.shell("sample").split()[-1]) == pytest.approx(50_000 * np.exp(-100 / 30), rel=0.1)
+
+
+def test_cuts_and_reading(reader, skimdex):
+    counts = [int(count) for count in (reader.shell("cuts") + reader.shell("pasted-cuts")).split()]
+    assert len(counts) == 8 and all(0 < count < 600 for count in counts)
+    assert counts[-1] == skimdex.count("data", "nJet in [4, 5]")
+    assert "Muon_pt" in reader.shell("reading")
+
+
+def test_skims(reader, skimdex):
+    printed = reader.run(["bash", "-e"], "".join(blocks("docs/skims.md", "sh")), {"JOB": "0"})
+    assert "HLT_IsoMu20 && nJet >= 4" in printed and reader.events_in("one.root") == 1
+    outputs = ("slim.root", "skims/dimuon.root", "dimuon")
+    assert {skimdex.count(output) for output in outputs} == {skimdex.count("data", "nMuon >= 2")}
+    assert skimdex.count("shards") == skimdex.count("data", "nMuon >= 2 && event <= 30")
+
+
+def test_api(reader, skimdex):
+    reader.save("main.cpp", reader.text("api", "cpp"))
+    library = ROOT / "build/release/lib"
+    script = f"c++ -std=c++20 -I {ROOT}/include main.cpp -L {library} -Wl,-rpath,{library} -lskimdex && ./a.out"
+    assert int(reader.run(["bash", "-e"], script)) == skimdex.count("data", "HLT_IsoMu20 && nJet >= 4")
+    assert reader.events_in("dimuon.root") == skimdex.count("data", "nMuon >= 2")
+
+
+def test_streams_and_tables(reader, skimdex, tmp_path):
+    reader.save("write.yaml", reader.text("streams", "yaml"))
+    reader.save("read.yaml", "{source: {stream: busy.skxs}, processors: [{write: busy.jsonl}]}")
+    for pipeline in ("write.yaml", "read.yaml"):
+        skimdex("run", pipeline)
+    assert len((tmp_path / "busy.jsonl").read_text().splitlines()) == skimdex.count("data", "nJet >= 8") > 0
+    reader.save("rules.yaml", reader.text("rules", "yaml"))
+    reader.save("export.csv", "time,type,card,balance\n2026-03-04,payment,7,3\n")
+    reader.save("march.csv", "Booked,type,card,balance\n04/03/2026,payment,8,2\n")
+    subprocess.run(["gzip", tmp_path / "export.csv"], check=True)
+    printed = reader.shell("tables")
+    assert "card 7 is down to 3" in printed and "2026-03-03T23:00:00Z" in printed
 
 
 def test_outputs(reader, skimdex):

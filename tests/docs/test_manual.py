@@ -71,7 +71,7 @@ def test_the_manual_names_only_commands_and_options_that_exist_and_every_command
             known = helps.get(tuple(words[:2])) or helps[words[0],]
             assert [word for word in words if word.startswith("--") and f"{word} " not in known] == [], line
             assert not re.search(r'"[^"]*\$\(', line.partition("'")[0]), f"the shell would expand this: {line}"
-    synopsis = (ROOT / "docs/commands.md").read_text().split("```")[1]
+    synopsis = (ROOT / "docs/commands.md").read_text().partition("## All commands")[2].split("```")[1]
     assert [
         words
         for words in helps
