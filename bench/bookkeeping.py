@@ -5,7 +5,7 @@ from random import Random
 
 from bench.data import TAGS, WIDE, emptied, indexed
 from bench.duck import command_line, database
-from bench.measure import compare, duration, megabytes, peak_memory, print_row, repeated, require_equal, skimdex, timed
+from bench.measure import compare, duration, megabytes, print_row, repeated, require_equal, skimdex, time_and_memory
 from bench.scale import generated
 
 STEPS = ["nch >= 2", "nne < 9", "met > 20", "hlt"]
@@ -56,7 +56,7 @@ def run(random: Random) -> None:
     masked_count(random)
 
     large = generated(10**9, 10**5)
-    found = timed(lambda: column("duplicates", str(large)))
-    require_equal(found.answer, [], "duplicates")
+    found, peaks = time_and_memory("duplicates", large, "--format", "csv")
+    require_equal(found.answer.splitlines()[1:], [], "duplicates")
     print_row("Duplicates among 10⁹ events", duration(found.seconds))
-    print_row("Its peak heap", megabytes(peak_memory("duplicates", large)[0]))
+    print_row("Its peak heap", megabytes(peaks.heap))

@@ -36,14 +36,14 @@ def build(sample: Sample) -> None:
     compare(f"Index {sample.name} ({len(names)} tags)", median_of(index, 1), "One RDataFrame pass", theirs)
 
     dataset = emptied("built.skx")
-    _, worker = peak_memory("index", dataset, sample.glob())
+    worker = peak_memory("index", dataset, sample.glob()).worker
     size = sum(path.stat().st_size for path in dataset.rglob("*") if path.is_file())
     limit = 1.5 * compressed + 8 * sample.events
     print_row("Its size", megabytes(size), "1.5 × the branches + 8 B an event", megabytes(limit), limit / size)
     print_row("Peak memory of a worker", megabytes(worker))
     if sample is TAGS:
         for label, cut in (("1 in 1,000", "met > 207"), ("all", "")):
-            heap, _ = peak_memory("select", dataset, cut, "--format", "csv")
+            heap = peak_memory("select", dataset, cut, "--format", "csv").heap
             print_row(f"Peak heap to select {label} of its events", megabytes(heap))
 
 

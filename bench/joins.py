@@ -1,6 +1,5 @@
 """Matching the entries of two sets of files by their shuffled ids."""
 
-import shutil
 from dataclasses import replace
 from random import Random
 
@@ -8,7 +7,7 @@ import duckdb
 
 from bench.data import TAGS, emptied
 from bench.duck import database
-from bench.measure import Timed, compare, megabytes, peak_memory, print_row, skimdex, timed
+from bench.measure import Timed, compare, megabytes, print_row, skimdex, time_and_memory, timed
 
 OTHER = replace(TAGS, name="tags-reshuffled", seed=2)
 
@@ -36,11 +35,8 @@ def run(random: Random) -> None:
     threshold = random.uniform(90, 110)
     dataset = emptied("joins") / "joined.skx"
     options = ("--id", "event", "--tags", "run,other.met", "--join", f"other:Events={OTHER.glob()}")
-    seconds = timed(lambda: skimdex("index", dataset, TAGS.folder(), *options)).seconds
+    joining, peaks = time_and_memory("index", dataset, TAGS.folder(), *options)
     count = int(skimdex("count", dataset, f"run <= 10 && other.met > {threshold}"))
-    compare(
-        f"Index and join {TAGS.events:,} shuffled ids", Timed(seconds, count), "DuckDB in 1 GB", by_duckdb(threshold)
-    )
-    shutil.rmtree(dataset)
-    own, worker = peak_memory("index", dataset, TAGS.folder(), *options)
-    print_row("The command's heap, and its largest worker", f"{megabytes(own)}, {megabytes(worker)}")
+    ours = Timed(joining.seconds, count)
+    compare(f"Index and join {TAGS.events:,} shuffled ids", ours, "DuckDB in 1 GB", by_duckdb(threshold))
+    print_row("The command's heap, and its largest worker", f"{megabytes(peaks.heap)}, {megabytes(peaks.worker)}")

@@ -1,14 +1,19 @@
 """Running programs, timing them, and printing rows."""
 
+import resource
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 Word = str | int | float | Path
+# Work is repeated only until its runs add up to this, since long runs scatter little.
+ENOUGH_SECONDS = 5
 
 
 @dataclass
@@ -34,13 +39,22 @@ def timed[T](action: Callable[[], T]) -> Timed[T]:
     return Timed(time.perf_counter() - start, answer)
 
 
+def bytes_from_disk() -> int:
+    """Returns how much this process and its ended children have read, past the page cache."""
+    return 512 * sum(resource.getrusage(who).ru_inblock for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+
+
 def median_of[T](attempt: Callable[[], Timed[T]], runs: int) -> Timed[T]:
-    """After one run that warms the page cache."""
-    answer = attempt().answer
-    results = [attempt() for _ in range(runs)]
-    for result in results:
-        require_equal(result.answer, answer, "two runs")
-    return Timed(statistics.median(result.seconds for result in results), answer)
+    """The first run warms the caches. It counts only if it was long, and found its files in the page cache."""
+    read_before = bytes_from_disk()
+    first = attempt()
+    was_warm = bytes_from_disk() - read_before < 10**7
+    seconds = [first.seconds] if was_warm and first.seconds >= ENOUGH_SECONDS else []
+    while len(seconds) < runs and sum(seconds) < ENOUGH_SECONDS:
+        result = attempt()
+        require_equal(result.answer, first.answer, "two runs")
+        seconds.append(result.seconds)
+    return Timed(statistics.median(seconds), first.answer)
 
 
 def repeated[T](action: Callable[[], T], runs: int = 5) -> Timed[T]:
@@ -112,19 +126,35 @@ def descendants_of(pid: int | str) -> list[str]:
     return [*children, *(further for child in children for further in descendants_of(child))]
 
 
-def peak_memory(*arguments: Word) -> tuple[int, int]:
-    """Of a skimdex command, sampled each millisecond: its heap and stacks, and its largest worker's resident size."""
-    command = ["skimdex", *map(str, arguments), "--threads", "2"]
-    own = worker = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+@dataclass
+class Peaks:
+    """The bytes of a command's heap and stacks, and the resident bytes of its largest worker."""
+
+    heap: int = 0
+    worker: int = 0
+
+
+def peak_memory(*arguments: Word, output: IO[str] | int = subprocess.DEVNULL) -> Peaks:
+    """Samples a skimdex command each millisecond at first, and each 20 ms later, so that a long one is not slowed."""
+    command = ["skimdex", *map(str, arguments), "--threads", "2", "--no-cache"]
+    peaks, start = Peaks(), time.perf_counter()
+    with subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(FileNotFoundError, ProcessLookupError):
-                own = max(own, status_bytes(process.pid, "RssAnon"))
+                peaks.heap = max(peaks.heap, status_bytes(process.pid, "RssAnon"))
                 for child in descendants_of(process.pid):
-                    worker = max(worker, status_bytes(child, "VmHWM"))
-            time.sleep(0.001)
+                    peaks.worker = max(peaks.worker, status_bytes(child, "VmHWM"))
+            time.sleep(min(0.02, 0.001 + (time.perf_counter() - start) / 200))
     require_equal(process.returncode, 0, " ".join(command))
-    return own, worker
+    return peaks
+
+
+def time_and_memory(*arguments: Word) -> tuple[Timed[str], Peaks]:
+    """Measures both in one run of a long command."""
+    with tempfile.TemporaryFile("w+") as output:
+        result = timed(lambda: peak_memory(*arguments, output=output))
+        output.seek(0)
+        return Timed(result.seconds, output.read()), result.answer
 
 
 def megabytes(size: float) -> str:

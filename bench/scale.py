@@ -54,7 +54,7 @@ def compare_sizes(large: Path, small: Path, runs_in_small: int, random: Random) 
     each("A cut on one run, as a command", lambda dataset: count_command(dataset, one_run).seconds)
     each("Pick 1,000 ids, as a command", pick)
     heap = max(
-        peak_memory(*command)[0]
+        peak_memory(*command).heap
         for command in (("count", large, SIX_CUTS[4]), ("select", large, "hlt", "--format", "csv"))
     )
     print_row("Peak heap to count, or to select 1 in 20", megabytes(heap))

@@ -51,5 +51,5 @@ def in_real_time(random: Random) -> None:
         Timed(SECONDS, True),
     )
     print_row("The worst error of a place", f"{1000 * worst:.1f} mm")
-    print_row("Peak heap", megabytes(peak_memory(*command)[0]))
+    print_row("Peak heap", megabytes(peak_memory(*command).heap))
     shutil.rmtree(folder)

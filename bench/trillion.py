@@ -5,8 +5,10 @@ bench/generate_regular.cpp says what the columns hold, and every answer is check
 
 import json
 import os
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -15,7 +17,6 @@ from bench.data import Sample, emptied, kept
 from bench.measure import (
     Word,
     duration,
-    median_of,
     megabytes,
     output_of,
     peak_memory,
@@ -24,6 +25,7 @@ from bench.measure import (
     repeated,
     require_equal,
     skimdex,
+    time_and_memory,
     timed,
 )
 
@@ -94,8 +96,8 @@ def count_of_all(dataset: Regular, _: Random) -> Command:
 def add_files(dataset: Regular) -> tuple[float, int]:
     """Returns the time to add one file, and the heap for that. The files are then removed again."""
     path, files = dataset.path(), NEW_FILES.paths()
-    heap = peak_memory("index", path, files.pop())[0]
-    seconds = median_of(lambda: timed(lambda: skimdex("index", path, files.pop())[:0]), len(files) - 1).seconds
+    heap = peak_memory("index", path, files.pop()).heap
+    seconds = statistics.median(timed(partial(skimdex, "index", path, file)).seconds for file in files)
     require_equal(int(skimdex("count", path)), dataset.runs * EVENTS_IN_RUN + NEW_FILES.events, "added files")
     skimdex("remove", path, *NEW_FILES.paths())
     count_of_all(dataset, Random()).check()
@@ -135,14 +137,15 @@ def run(random: Random) -> None:
         small = repeated(make(HUNDRED_MILLION, random).check, 9)
         command = make(TRILLION, random)
         print_growth(work, repeated(command.check, 9).seconds, small.seconds)
-        heaps.append(peak_memory(*command.words)[0])
+        heaps.append(peak_memory(*command.words).heap)
     (large_seconds, heap), (small_seconds, _) = add_files(TRILLION), add_files(HUNDRED_MILLION)
     print_growth("Add a file", large_seconds, small_seconds)
     print_row("Peak heap of those", megabytes(max(heap, *heaps)))
 
-    scan = Command(("count", TRILLION.path(), "hlt"), [str(TRILLION.runs * len(TRIGGERED))])
-    print_row("`hlt`, which opens every segment", duration(timed(scan.check).seconds))
-    print_row("Its peak heap", megabytes(peak_memory(*scan.words)[0]))
+    scan, peaks = time_and_memory("count", TRILLION.path(), "hlt")
+    require_equal(int(scan.answer), TRILLION.runs * len(TRIGGERED), "hlt")
+    print_row("`hlt`, which opens every segment", duration(scan.seconds))
+    print_row("Its peak heap", megabytes(peaks.heap))
     latest = skimdex("info", TRILLION.path(), "--versions", "--format", "jsonl").splitlines()[-1]
     require_equal(json.loads(latest)["files"], TRILLION.runs * TRILLION.files_in_run, "info")
 
