@@ -46,6 +46,12 @@ bool has_no_value(const Bound& value) {
          (value.tuple && (!value.tuple->is_list || std::ranges::any_of(value.tuple->items, has_no_value)));
 }
 
+/// Returns whether a parsed tree has no more than names, literals, comparisons and logic, on which all tools agree.
+bool only_compares(const Expr& tree) {
+  constexpr std::array kPlain{Op::kLiteral, Op::kName, Op::kQuotedName, Op::kCompare, Op::kNot, Op::kAnd, Op::kOr};
+  return std::ranges::count(kPlain, tree.op) > 0 && std::ranges::all_of(tree.args, only_compares);
+}
+
 }  // namespace
 
 std::optional<Expr> constant_named(const std::string& name) {
@@ -85,6 +91,7 @@ std::vector<Doubt> doubts_about(std::string_view source, const Catalog& catalog)
   }
   if (source.find_first_of("/%^*([") == std::string_view::npos) return doubts;
   Expr tree = parse(source);
+  if (only_compares(tree)) return doubts;
   // No tool of ROOT takes a comprehension, so one that has it was not pasted from there.
   bool is_pythons = false;
   for_each_node(tree, [&](const Expr& node) { is_pythons |= node.op == Op::kComprehension || node.op == Op::kLambda; });

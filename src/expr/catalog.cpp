@@ -34,6 +34,8 @@ Catalog::Catalog(std::span<const ColumnInfo> columns, std::span<const Definition
   by_name_.reserve(columns.size());
   for (const ColumnInfo& column : columns) {
     if (column.formula.empty()) by_name_.emplace(column.name, &column);
+    if (!column.name.empty() && !is_nesting_part(column.name) && needs_backticks(column.name))
+      names_needing_backticks_.emplace_back(column.name);
   }
 }
 

@@ -89,6 +89,8 @@ class Catalog {
   [[nodiscard]] std::string suggestion(std::string_view typed, std::vector<std::string> known = {}) const;
 
   [[nodiscard]] std::span<const ColumnInfo> columns() const { return columns_; }
+  /// Returns the names of the columns that an expression can give only in backticks. A name may repeat.
+  [[nodiscard]] std::span<const std::string_view> names_needing_backticks() const { return names_needing_backticks_; }
   [[nodiscard]] std::span<const Definition> definitions() const { return definitions_; }
   [[nodiscard]] std::span<const LabelInfo> labels() const { return labels_; }
 
@@ -97,6 +99,7 @@ class Catalog {
   std::span<const Definition> definitions_;
   std::span<const LabelInfo> labels_;
   std::unordered_multimap<std::string_view, const ColumnInfo*> by_name_;
+  std::vector<std::string_view> names_needing_backticks_;
   CollectionNames collection_names_;
   std::span<const LookupTable> tables_;
   std::span<const Variation> cut_variations_;

@@ -2,8 +2,6 @@
 
 #include <cctype>
 
-#include "base/nested_columns.h"
-
 namespace skimdex::expr {
 namespace {
 
@@ -38,12 +36,11 @@ std::size_t find_whole_name(std::string_view text, std::string_view name) {
 std::optional<UnquotedName> find_unquoted_name(std::string_view source, const Catalog& catalog) {
   std::optional<UnquotedName> longest;
   const std::string text = without_quoted_parts(source.substr(0, kMaxSearchedBytes));
-  for (const ColumnInfo& column : catalog.columns()) {
-    const std::string& name = column.name;
-    if (name.empty() || is_nesting_part(name) || (longest && name.size() <= longest->name.size())) continue;
+  for (const std::string_view name : catalog.names_needing_backticks()) {
+    if (longest && name.size() <= longest->name.size()) continue;
     const std::size_t at = find_whole_name(text, name);
-    if (at == std::string_view::npos || !needs_backticks(name)) continue;
-    longest = {name, {static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(at + name.size())}};
+    if (at == std::string_view::npos) continue;
+    longest = {std::string(name), {static_cast<std::uint32_t>(at), static_cast<std::uint32_t>(at + name.size())}};
   }
   return longest;
 }
