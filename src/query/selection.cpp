@@ -44,6 +44,10 @@ bool passes_all(const tag_index::ScanPlan& plan) {
   return is_always_true(plan.on_tags) && plan.ids == nullptr && !plan.last_on_tags && !plan.reads_files();
 }
 
+bool is_one_range(const tag_index::ScanPlan& plan) {
+  return plan.on_tags.kind == tag_index::Term::Kind::kRange && plan.ids == nullptr && !plan.last_on_tags;
+}
+
 }  // namespace
 
 /// The rows of a range that passed the terms on tags, as a bit mask for each block in which some did.
@@ -190,9 +194,10 @@ std::vector<std::uint64_t> Selection::count_on_tags(const std::vector<tag_index:
   };
   std::vector<std::optional<std::uint64_t>> known(ranges.size());
   tasks::parallel_for_each(ranges.size(), run_, [&](std::size_t i) {
-    const tag_index::ScanPlan& plan = plan_of(*ranges[i].extent);
-    if (plan.on_tags.kind == tag_index::Term::Kind::kRange)
-      known[i] = tag_index::Scanner(snapshot_, plan, ranges[i]).known_count();
+    const auto& [extent, begin, end] = ranges[i];
+    const tag_index::ScanPlan& plan = plan_of(*extent);
+    if (is_one_range(plan) && begin == 0 && end == extent->segment.rows)
+      known[i] = tag_index::count_from_value_table(plan.on_tags, *snapshot_.segment(extent->segment));
   });
   std::vector<tag_index::RowRange> pieces;
   for (std::size_t i = 0; i < ranges.size(); ++i) {

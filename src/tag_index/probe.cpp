@@ -30,6 +30,10 @@ bool needs_evaluator(const Probe& probe) {
   return probe.method == Method::kEvaluate || std::ranges::any_of(probe.parts, needs_evaluator);
 }
 
+std::optional<KeyRange> keys_of_range(const Term& term, const StoredColumn& column) {
+  return term.text ? column.keys_of(*term.text) : column.keys_in(term.interval);
+}
+
 void use_sketch(const ColumnRecord& record, Probe& probe) {
   const Buffer<Key>& bounds = record.sketch->bounds;
   const auto bucket_of = [&](Key key) {
@@ -64,7 +68,6 @@ class Fitter {
     if (!invert) return probe;
     probe.inverted = !probe.inverted;
     probe.pass_fraction = 1 - probe.pass_fraction;
-    if (probe.known_count) probe.known_count = segment_.record().rows - *probe.known_count;
     return probe;
   }
 
@@ -94,7 +97,7 @@ class Fitter {
   [[nodiscard]] Probe range(const Term& term) const {
     const StoredColumn& column = segment_.column(term.tag);
     const ColumnRecord& record = column.record();
-    const std::optional<KeyRange> keys = term.text ? column.keys_of(*term.text) : column.keys_in(term.interval);
+    const std::optional<KeyRange> keys = keys_of_range(term, column);
     if (!keys || record.count == 0) return constant_probe(false);
     const bool from_bottom = keys->least <= record.least;
     const bool to_top = keys->greatest >= record.greatest;
@@ -132,7 +135,6 @@ class Fitter {
         list_bytes += value.rows.size;
       }
       if (rows == 0) return constant_probe(false);
-      probe.known_count = rows;
       probe.pass_fraction = static_cast<double>(rows) / static_cast<double>(record.count);
       const double cost =
           kCostOfMask + kCostOfListedRow * static_cast<double>(list_bytes) / 2 / static_cast<double>(record.count);
@@ -230,6 +232,18 @@ std::optional<bool> Probe::verdict(std::uint32_t block) const {
 
 Probe fit(const Term& term, const Segment& segment, std::uint32_t first_block, std::uint32_t end_block) {
   return Fitter(segment, first_block, end_block).fit(term);
+}
+
+std::optional<std::uint64_t> count_from_value_table(const Term& term, const Segment& segment) {
+  if (term.kind != Term::Kind::kRange) return std::nullopt;
+  const StoredColumn& column = segment.column(term.tag);
+  const std::uint64_t rows = segment.record().rows;
+  if (!column.values().exists() || column.record().count != rows) return std::nullopt;
+  std::uint64_t inside = 0;
+  if (const std::optional<KeyRange> keys = keys_of_range(term, column)) {
+    for (const ValueInfo& value : column.values().between(keys->least, keys->greatest)) inside += value.count;
+  }
+  return term.inverted ? rows - inside : inside;
 }
 
 }  // namespace skimdex::tag_index

@@ -29,8 +29,6 @@ struct Probe {
   /// Estimates of the fraction of rows that pass, and of the time for a row, in units of one scanned byte.
   double pass_fraction = 1;
   double cost = 0;
-  /// The number of rows of the whole segment that pass, if a value table gives it.
-  std::optional<std::uint64_t> known_count;
 
   /// Returns true if all rows of a block pass, false if none does, and nothing if its key bounds do not tell.
   [[nodiscard]] std::optional<bool> verdict(std::uint32_t block) const;
@@ -38,5 +36,8 @@ struct Probe {
 
 /// Fits `term` to the blocks [first_block, end_block). The term and the segment must outlive the result.
 Probe fit(const Term& term, const Segment& segment, std::uint32_t first_block, std::uint32_t end_block);
+
+/// Returns how many rows of the whole segment pass `term`, if it is a range of a tag whose values are counted already.
+std::optional<std::uint64_t> count_from_value_table(const Term& term, const Segment& segment);
 
 }  // namespace skimdex::tag_index

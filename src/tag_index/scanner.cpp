@@ -62,11 +62,6 @@ Mask Scanner::scan(std::uint32_t block, const std::uint64_t* open) {
   return any ? mask : Mask();
 }
 
-std::optional<std::uint64_t> Scanner::known_count() const {
-  return !last_ && ids_ == nullptr && range_.begin == 0 && range_.end == segment_->record().rows ? first_.known_count
-                                                                                                 : std::nullopt;
-}
-
 std::uint64_t Scanner::count() {
   std::uint64_t passed = 0;
   for (std::uint32_t block = range_.first_block(); block < range_.end_block(); ++block) {

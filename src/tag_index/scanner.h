@@ -28,8 +28,6 @@ class Scanner {
   /// Blocks must ascend. If `open` is given, it has a bit for each row, and only rows whose bit is set are tested.
   Mask scan(std::uint32_t block, const std::uint64_t* open = nullptr);
   std::uint64_t count();
-  /// Returns the count without scanning, if the range is a whole segment and a value table gives it.
-  [[nodiscard]] std::optional<std::uint64_t> known_count() const;
 
   [[nodiscard]] const expr::EvaluationIssues& issues() const { return issues_; }
 
