@@ -1,6 +1,5 @@
 """Running programs, timing them, and printing rows."""
 
-import resource
 import statistics
 import subprocess
 import tempfile
@@ -40,8 +39,9 @@ def timed[T](action: Callable[[], T]) -> Timed[T]:
 
 
 def bytes_from_disk() -> int:
-    """Returns how much this process and its ended children have read, past the page cache."""
-    return 512 * sum(resource.getrusage(who).ru_inblock for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    """Returns how much the whole machine has read past the page cache, since the work may be a server's."""
+    counters = dict(line.split() for line in Path("/proc/vmstat").read_text().splitlines())
+    return 1024 * int(counters["pgpgin"])
 
 
 def median_of[T](attempt: Callable[[], Timed[T]], runs: int) -> Timed[T]:
