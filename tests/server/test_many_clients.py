@@ -1,6 +1,7 @@
 """Equal requests share their work, HTTP caches can keep answers, and one address cannot take all connections."""
 
 import http.client
+import select
 import shutil
 import socket
 import threading
@@ -99,9 +100,11 @@ def test_one_address_gets_only_its_share_of_connections(serve):
         return status
 
     with ExitStack() as stack:
-        for _ in range(3):
-            stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-        wait_for(lambda: status_for("127.0.0.1") == 429)
+        idle = [stack.enter_context(socket.create_connection(("127.0.0.1", server.port))) for _ in range(4)]
+        # The server may count them in any order. Once it has refused one, it has counted the other three.
+        (refused,) = select.select(idle, [], [], 120)[0]
+        assert refused.recv(100).startswith(b"HTTP/1.1 429")
+        assert status_for("127.0.0.1") == 429
         assert status_for("127.0.0.2") == 200
     wait_for(lambda: status_for("127.0.0.1") == 200)
 
