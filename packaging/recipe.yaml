@@ -12,10 +12,14 @@ outputs:
       name: skimdex-build
     build:
       script:
-        - cmake -S . -B conda-build -G Ninja -DCMAKE_INSTALL_PREFIX=$PREFIX -DCMAKE_PREFIX_PATH=$PREFIX
-          -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DBUILD_TESTING=OFF -DPython_EXECUTABLE=$PYTHON
-        - cmake --build conda-build --parallel $CPU_COUNT
-        - cmake --install conda-build
+        # The build gets no variables of its caller, and npm needs this one behind a proxy with its own certificate.
+        env:
+          NODE_EXTRA_CA_CERTS: ${{ env.get("NODE_EXTRA_CA_CERTS", default="") }}
+        content:
+          - cmake -S . -B conda-build -G Ninja -DCMAKE_INSTALL_PREFIX=$PREFIX -DCMAKE_PREFIX_PATH=$PREFIX
+            -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DBUILD_TESTING=OFF -DPython_EXECUTABLE=$PYTHON
+          - cmake --build conda-build --parallel $CPU_COUNT
+          - cmake --install conda-build
     # The versions are those of environment.yml.
     requirements:
       build:
